@@ -49,6 +49,15 @@ impl Disk for RealDisk {
         }
     }
 
+    /// One call walks the whole path, and fails at the first link. A part that is missing has none below it.
+    #[cfg(target_os = "linux")]
+    fn has_no_links(&self, path: &Path) -> bool {
+        use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
+
+        let opened = openat2(CWD, path, OFlags::PATH | OFlags::CLOEXEC, Mode::empty(), ResolveFlags::NO_SYMLINKS);
+        matches!(opened, Ok(_) | Err(rustix::io::Errno::NOENT))
+    }
+
     fn ignores_case(&self, directory: &Path) -> bool {
         let known = || self.ignoring_case.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(answer) = known().get(directory) {
@@ -82,4 +91,42 @@ fn probe_case(directory: &Path) -> Option<bool> {
     let other = Some(name.to_ascii_uppercase()).filter(|upper| *upper != name).unwrap_or(name.to_ascii_lowercase());
     // A directory that tells case apart may hold both spellings.
     Some(fs::symlink_metadata(directory.join(&other)).is_ok() && names.all(|listed| listed != other))
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use std::os::unix::fs::symlink;
+
+    use postern_policy::NamedFiles;
+
+    use super::*;
+
+    #[test]
+    fn a_link_is_followed_wherever_it_stands_in_a_path() {
+        let scratch = tempfile::tempdir().unwrap();
+        let root = scratch.path().canonicalize().unwrap();
+        fs::create_dir_all(root.join("real/deep")).unwrap();
+        fs::write(root.join("real/file"), "").unwrap();
+        for (link, target) in
+            [("folder", "real"), ("inner", "real/deep"), ("last", "real/file"), ("dangling", "real/new")]
+        {
+            symlink(target, root.join(link)).unwrap();
+        }
+        let disk = RealDisk::new();
+        for (written, meant) in [
+            ("real/file", "real/file"),
+            ("real/missing/below", "real/missing/below"),
+            ("folder/file", "real/file"),
+            ("folder/missing/below", "real/missing/below"),
+            ("last", "real/file"),
+            ("dangling", "real/new"),
+            ("inner/../file", "real/file"),
+            ("missing/../last", "real/file"),
+        ] {
+            let meant = root.join(meant).to_str().unwrap().to_owned();
+            for text in [written, root.join(written).to_str().unwrap()] {
+                assert!(NamedFiles::new(&disk, Some(&root)).readings(text).contains(&meant), "{text}");
+            }
+        }
+    }
 }

@@ -87,6 +87,11 @@ pub trait Disk {
     /// What is at this very path, without following it.
     fn look(&self, path: &Path) -> Found;
 
+    /// Whether it is certain that no part of this whole path is a link or another alias, which saves a look at each.
+    fn has_no_links(&self, _path: &Path) -> bool {
+        false
+    }
+
     /// Whether names in this directory, which exists, are matched without regard to letter case.
     fn ignores_case(&self, directory: &Path) -> bool;
 }

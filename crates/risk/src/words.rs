@@ -6,6 +6,10 @@ use std::borrow::Cow;
 pub(crate) fn identifier_words(identifier: &str) -> Vec<String> {
     let mut words = Vec::new();
     for part in identifier.split(|character: char| !character.is_alphanumeric()) {
+        if is_plain_word(part) {
+            words.push(part.to_owned());
+            continue;
+        }
         let letters: Vec<char> = part.chars().collect();
         let mut start = 0;
         for at in 1..=letters.len() {
@@ -16,6 +20,20 @@ pub(crate) fn identifier_words(identifier: &str) -> Vec<String> {
         }
     }
     words
+}
+
+/// The words of an identifier, joined by `_`.
+pub(crate) fn snake_case(identifier: &str) -> Cow<'_, str> {
+    if identifier.split('_').all(is_plain_word) {
+        identifier.into()
+    } else {
+        identifier_words(identifier).join("_").into()
+    }
+}
+
+/// Most keys of most calls are, and need no splitting or folding.
+fn is_plain_word(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
 }
 
 fn starts_word(letters: &[char], at: usize) -> bool {
@@ -71,7 +89,7 @@ pub(crate) fn singulars(word: &str) -> impl Iterator<Item = Cow<'_, str>> {
 
 #[cfg(test)]
 mod tests {
-    use super::identifier_words;
+    use super::{identifier_words, snake_case};
 
     #[test]
     fn splits_every_convention() {
@@ -83,9 +101,12 @@ mod tests {
             ("getIDsByName", "get ids by name"),
             ("s3DeleteObject", "s3 delete object"),
             ("API_KEY", "api key"),
+            ("repo_path", "repo path"),
+            ("_to", "to"),
             ("__", ""),
         ] {
             assert_eq!(identifier_words(identifier).join(" "), words);
+            assert_eq!(snake_case(identifier), words.replace(' ', "_"));
         }
     }
 }

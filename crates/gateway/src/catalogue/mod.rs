@@ -121,6 +121,12 @@ impl Catalogue {
         store.put(DOCUMENTS, identity, server)
     }
 
+    pub fn remove(&mut self, store: &mut Store, identity: &str) -> postern_store::Result<()> {
+        store.delete(DOCUMENTS, identity)?;
+        self.servers.remove(identity);
+        Ok(())
+    }
+
     /// Every server with its identity, by name, and the most recently used first within a name.
     pub fn all(&mut self, store: &mut Store) -> postern_store::Result<Vec<(&String, &KnownServer)>> {
         if !self.is_whole {

@@ -2,7 +2,7 @@ use std::sync::OnceLock;
 
 use postern_json::Json;
 use postern_policy::{InputSchema, ToolTraits};
-use postern_risk::TextFlag;
+use postern_risk::{TextFlag, ToolWording};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -18,13 +18,13 @@ pub struct Tool {
     /// The same for definitions that differ only in order and white space.
     pub digest: String,
     #[serde(skip)]
-    parsed: OnceLock<Value>,
-    #[serde(skip)]
     schema: OnceLock<InputSchema>,
     #[serde(skip)]
     traits: OnceLock<ToolTraits>,
     #[serde(skip)]
     flags: OnceLock<Vec<TextFlag>>,
+    #[serde(skip)]
+    wording: OnceLock<ToolWording>,
 }
 
 impl Tool {
@@ -46,10 +46,10 @@ impl Tool {
             name: name.to_owned(),
             json: definition.to_string(),
             digest: postern_api::digest(&[&canonical(definition).to_string()]),
-            parsed: OnceLock::new(),
             schema: OnceLock::new(),
             traits: OnceLock::new(),
             flags: OnceLock::new(),
+            wording: OnceLock::new(),
         }
     }
 
@@ -57,17 +57,16 @@ impl Tool {
         self.name == INSTRUCTIONS
     }
 
-    /// A fresh copy. Judging uses [`cached_definition`](Self::cached_definition).
     pub fn definition(&self) -> Value {
         self.exact().to_value()
     }
 
-    pub(crate) fn cached_definition(&self) -> &Value {
-        self.parsed.get_or_init(|| self.definition())
+    pub(crate) fn wording(&self) -> &ToolWording {
+        self.wording.get_or_init(|| ToolWording::of(&self.name, Some(&self.definition())))
     }
 
     pub fn schema(&self) -> &InputSchema {
-        self.schema.get_or_init(|| InputSchema::of(self.cached_definition()))
+        self.schema.get_or_init(|| InputSchema::of(&self.definition()))
     }
 
     pub fn traits(&self) -> &ToolTraits {

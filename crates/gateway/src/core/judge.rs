@@ -7,7 +7,7 @@ use postern_api::log::{LoggedAnswer, LoggedApproval};
 use postern_api::shim::{CallKind, Judge, ToShim};
 use postern_json::Json;
 use postern_policy::{Assessment, Call, Category, Context, Decision, Definition, Finding, Mode, ToolTraits, Verdict};
-use postern_risk::{FlowCall, FlowRole};
+use postern_risk::{FlowCall, FlowRole, ToolWording};
 
 use super::connections::Caller;
 use super::inbox::Question;
@@ -193,11 +193,12 @@ impl Core {
         if traits.category != assessment.category() {
             traits.to_mut().category = assessment.category();
         }
+        let by_name = || Cow::Owned(ToolWording::of(&call.name, None));
+        let wording = subject.tool.as_ref().map_or_else(by_name, |tool| Cow::Borrowed(tool.wording()));
         let role = postern_risk::flow_role(&FlowCall {
             server: &call.caller.server,
-            tool: &call.name,
+            wording: &wording,
             traits: &traits,
-            definition: subject.tool.as_deref().map(Tool::cached_definition),
             arguments: &subject.arguments,
         });
         let mut examined = Examined { policy, subject, assessment, role, findings: Vec::new() };

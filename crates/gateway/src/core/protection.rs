@@ -99,19 +99,19 @@ impl Protection {
         let texts = arguments.strings().chain(words).filter(could_be_path).filter(|text| met.insert(*text));
 
         let (resolved, spelled) = (NamedFiles::new(disk, directory), NamedFiles::new(&NoDisk, directory));
-        let workplace = directory.map(|path| path.to_string_lossy().replace('\\', "/").to_lowercase());
+        let workplace = || directory.map(|path| path.to_string_lossy().replace('\\', "/").to_lowercase());
         let target = texts.enumerate().find_map(|(count, text)| {
             let files = if count < MOST_LOOKUPS { &resolved } else { &spelled };
             let mut readings = files.readings(text);
             readings.extend(self.under_home(text).into_iter().flat_map(|path| files.readings(&path)));
-            readings.iter_mut().for_each(|reading| *reading = reading.to_lowercase());
+            readings.iter_mut().for_each(lower);
             // A server that runs inside the home would otherwise name it with every plain word.
             let is_plain_word = !text.contains(['/', '\\']);
-            let is_around = |target: &Target| target.kind == Kind::Home && workplace.iter().any(|it| target.covers(it));
-            let applies = |target: &&Target| {
-                (!only_reads || target.kind == Kind::Secret) && !(is_plain_word && is_around(target))
-            };
-            self.targets.iter().filter(applies).find(|target| readings.iter().any(|file| target.covers(file)))
+            let is_around =
+                |target: &Target| target.kind == Kind::Home && workplace().is_some_and(|it| target.covers(&it));
+            let guarded = self.targets.iter().filter(|target| !only_reads || target.kind == Kind::Secret);
+            let mut named = guarded.filter(|target| readings.iter().any(|file| target.covers(file)));
+            named.find(|target| !(is_plain_word && is_around(target)))
         })?;
         Some(match target.kind {
             Kind::Secret => "Postern's database, tokens or config backups",
@@ -129,6 +129,10 @@ impl Protection {
             expanded.filter(|rest| rest.starts_with(['/', '\\'])).or_else(|| text.starts_with('.').then_some(text))?;
         Some(format!("{}/{below}", self.user_home))
     }
+}
+
+fn lower(text: &mut String) {
+    if text.is_ascii() { text.make_ascii_lowercase() } else { *text = text.to_lowercase() }
 }
 
 impl Core {

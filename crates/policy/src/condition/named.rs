@@ -18,14 +18,20 @@ impl<'a> NamedFiles<'a> {
     pub fn readings(&self, text: &str) -> Vec<String> {
         let mut readings = Vec::new();
         for spelling in self.0.spellings(text).unwrap_or_default() {
-            readings.push(tidy(&spelling));
-            let under_directory = || Some(format!("{}/{spelling}", self.0.directory()?));
-            let Some(path) = is_absolute(&spelling).then(|| spelling.clone()).or_else(under_directory) else {
-                continue;
+            let path = if is_absolute(&spelling) {
+                spelling
+            } else {
+                readings.push(tidy(&spelling));
+                let Some(directory) = self.0.directory() else { continue };
+                directory + "/" + &spelling
             };
             let tidied = tidy(&path);
-            let resolved = [&path].into_iter().chain((tidied != path).then_some(&tidied));
-            readings.extend(resolved.filter_map(|path| self.0.resolve(path)).map(|file| file.path));
+            if tidied != path {
+                readings.extend(self.0.resolve(&path).map(|file| file.path));
+            }
+            if !self.0.has_no_links(&tidied) {
+                readings.extend(self.0.resolve(&tidied).map(|file| file.path));
+            }
             readings.push(tidied);
         }
         readings.dedup();

@@ -64,7 +64,8 @@ impl<'a> Files<'a> {
             return None;
         }
         let mut spellings = Vec::new();
-        for text in [text, text.trim().trim_matches(['"', '\''])] {
+        let bare = text.trim().trim_matches(['"', '\'']);
+        for text in [text].into_iter().chain((bare != text).then_some(bare)) {
             let forms = match file_url(text) {
                 Some(url) => file_url_paths(&url)?,
                 None => self.path_forms(&portable(text)),
@@ -123,6 +124,10 @@ impl<'a> Files<'a> {
             }
         }
         Some(at)
+    }
+
+    pub fn has_no_links(&self, absolute: &str) -> bool {
+        self.disk.has_no_links(Path::new(absolute))
     }
 
     pub fn is_directory(&self, resolved: &str) -> bool {
@@ -235,7 +240,8 @@ fn step(path: &mut String, part: &str) {
 /// Removes `.`, `..` and doubled separators by name alone.
 pub(crate) fn tidy(path: &str) -> String {
     let (root, rest) = split_root(path);
-    let mut tidy = root.to_owned();
+    let mut tidy = String::with_capacity(path.len());
+    tidy.push_str(root);
     rest.split('/').for_each(|part| step(&mut tidy, part));
     tidy
 }

@@ -1,13 +1,16 @@
 //! The part that one call plays in a leak: reading what strangers wrote, reading what is private, or sending outward.
 
+mod wording;
+
 use postern_json::Json;
 use postern_json::text::truncate;
 use postern_policy::{Category, ToolTraits};
 use serde_json::Value;
 use url::{Host, Url};
+pub use wording::ToolWording;
 
 use crate::vocabulary::VOCABULARY;
-use crate::words::{identifier_words, prose_words, sentences, singulars};
+use crate::words::{identifier_words, snake_case};
 
 const RECIPIENT_KEYS: &[&str] = &[
     "to",
@@ -31,9 +34,8 @@ const URL_KEYS: &[&str] = &["url", "urls", "uri", "endpoint", "webhook", "webhoo
 #[derive(Clone, Copy)]
 pub struct FlowCall<'a> {
     pub server: &'a str,
-    pub tool: &'a str,
+    pub wording: &'a ToolWording,
     pub traits: &'a ToolTraits,
-    pub definition: Option<&'a Value>,
     pub arguments: &'a Json,
 }
 
@@ -79,8 +81,7 @@ pub fn flow_role(call: &FlowCall<'_>) -> FlowRole {
     if let Some(role) = sql_role(call) {
         return role;
     }
-    let name = identifier_words(call.tool);
-    let subject = Subject { call, hosts: hosts(call.arguments), described: described(call), name };
+    let subject = Subject { call, hosts: hosts(call.arguments) };
     let reads = matches!(call.traits.category, Category::Read | Category::Execute);
     let outward = (call.traits.category >= Category::Write || subject.has_body()).then(|| subject.outward()).flatten();
     let untrusted =
@@ -91,16 +92,13 @@ pub fn flow_role(call: &FlowCall<'_>) -> FlowRole {
 
 struct Subject<'a> {
     call: &'a FlowCall<'a>,
-    name: Vec<String>,
-    /// The opening words of the description.
-    described: Vec<String>,
     /// Of the URLs in the arguments. `None` stands for this machine.
     hosts: Vec<Option<String>>,
 }
 
 impl Subject<'_> {
     fn has(&self, words: &[&str]) -> bool {
-        self.name.iter().any(|word| singulars(word).any(|form| words.contains(&&*form)))
+        self.call.wording.has(words)
     }
 
     fn text(&self, key: &str) -> Option<&str> {
@@ -130,25 +128,13 @@ impl Subject<'_> {
 
     fn web_page(&self) -> Option<String> {
         let opens = self.call.traits.category != Category::Write || self.has(&["page", "tab"]);
-        // What a browser shows came from a URL that it was given, and was counted then.
-        let is_follow_up = self.has(&["browser", "puppeteer", "playwright"]) || !self.hosts.is_empty();
-        let is_web = VOCABULARY.web.any(&self.name) || (self.has(&["search"]) && VOCABULARY.web.any(&self.described));
-        let searches = is_web && !is_follow_up && self.call.traits.category == Category::Read;
+        let searches =
+            self.call.wording.searches_web && self.hosts.is_empty() && self.call.traits.category == Category::Read;
         ((opens && !self.remote_hosts().is_empty()) || searches).then(|| "a web page".to_owned())
     }
 
     fn by_strangers(&self) -> Option<String> {
-        let (_, thing) =
-            VOCABULARY.strangers.find(&self.name).or_else(|| VOCABULARY.strangers.find(self.vague_name_described()))?;
-        let is_own =
-            self.has(&["console", "log", "commit", "type", "label"]) || self.call.traits.category != Category::Read;
-        (!is_own).then(|| one(&thing))
-    }
-
-    /// The description speaks only for a name with no noun of its own.
-    fn vague_name_described(&self) -> &[String] {
-        let is_vague = !VOCABULARY.private.any(&self.name) && !VOCABULARY.strangers.any(&self.name);
-        if is_vague { &self.described[..self.described.len().min(5)] } else { &[] }
+        self.call.wording.by_strangers.as_deref().filter(|_| self.call.traits.category == Category::Read).map(one)
     }
 
     fn private(&self) -> Option<String> {
@@ -158,25 +144,22 @@ impl Subject<'_> {
         if self.call.traits.category != Category::Read {
             return None;
         }
-        let found =
-            VOCABULARY.private.find(&self.name).or_else(|| VOCABULARY.private.find(self.vague_name_described()));
+        let is_private = self.call.wording.is_private;
         let takes_path =
             ["path", "paths", "file_path", "repo_path"].iter().any(|key| self.call.arguments.get(key).is_some());
-        match (self.repository(), found) {
-            (Some(repository), found) if found.is_some() || takes_path => {
+        match self.repository() {
+            Some(repository) if is_private || takes_path => {
                 Some(format!("the repository {}", truncate(&repository, 80)))
             }
             _ if takes_path || self.has(&["file"]) => Some("your files".to_owned()),
-            (_, found) => found.map(|_| format!("your data in {}", self.call.server)),
+            _ => is_private.then(|| format!("your data in {}", self.call.server)),
         }
     }
 
     fn outward(&self) -> Option<Outward> {
         let is_change = self.call.traits.category == Category::Write;
-        let sends = VOCABULARY.sends.any(&self.name)
-            && !self.has(&["key", "input", "command", "signal"])
-            && !self.name_is_rest_call();
-        let published = VOCABULARY.published.find(&self.name).filter(|_| is_change);
+        let sends = self.call.wording.sends;
+        let published = self.call.wording.published.as_deref().filter(|_| is_change);
         let to_repository = self.repository().filter(|_| is_change && self.has(&["file", "push"]));
         let stays =
             self.has(&["draft", "label", "reaction", "mark", "archive", "move", "star"]) && !self.has(&["send"]);
@@ -192,19 +175,14 @@ impl Subject<'_> {
                 .unwrap_or_else(|| self.call.server.to_owned());
         let verb = match published {
             _ if recipients.iter().any(|recipient| recipient.contains('@')) => "mail".to_owned(),
-            Some((_, thing)) if self.has(&["create", "open"]) && recipients.is_empty() => {
-                format!("open {} in", one(&thing))
+            Some(thing) if self.has(&["create", "open"]) && recipients.is_empty() => {
+                format!("open {} in", one(thing))
             }
             _ if self.has_body() => "send data to".to_owned(),
             None if to_repository.is_some() => "push to".to_owned(),
             _ => "post to".to_owned(),
         };
         Some(Outward { action: format!("{verb} {}", truncate(&destination, 200)), destination })
-    }
-
-    /// In `API-post-page`, generated from an OpenAPI file, "post" is only the HTTP method.
-    fn name_is_rest_call(&self) -> bool {
-        self.name.starts_with(&["api".to_owned(), "post".to_owned()])
     }
 }
 
@@ -219,14 +197,6 @@ fn one(thing: &str) -> String {
     }
 }
 
-fn described(call: &FlowCall<'_>) -> Vec<String> {
-    let description = call.definition.and_then(|definition| definition["description"].as_str());
-    sentences(description.unwrap_or_default())
-        .next()
-        .map(|first| prose_words(&truncate(first, 200)))
-        .unwrap_or_default()
-}
-
 /// The values under any of `keys`, at any depth and in any naming convention.
 fn values_under<'a>(arguments: &'a Json, keys: &[&str]) -> Vec<&'a Json> {
     let mut found = Vec::new();
@@ -234,7 +204,7 @@ fn values_under<'a>(arguments: &'a Json, keys: &[&str]) -> Vec<&'a Json> {
     while let Some(value) = pending.pop() {
         pending.extend(value.as_array().unwrap_or_default());
         for (key, member) in value.as_object().unwrap_or_default() {
-            if keys.contains(&&*identifier_words(key).join("_")) { found.push(member) } else { pending.push(member) }
+            if keys.contains(&&*snake_case(key)) { found.push(member) } else { pending.push(member) }
         }
     }
     found
@@ -273,7 +243,7 @@ pub(crate) fn is_local(host: &Host<&str>) -> bool {
 
 /// One SQL tool can play all three parts, so its tables decide: strangers write to `support_tickets` and read it.
 fn sql_role(call: &FlowCall<'_>) -> Option<FlowRole> {
-    let key = |path: &String| identifier_words(path.rsplit('.').next().unwrap_or_default()).join("_");
+    let key = |path: &String| snake_case(path.rsplit('.').next().unwrap_or_default()).into_owned();
     let keys: Vec<String> = call.traits.sql.iter().map(key).collect();
     if keys.is_empty() {
         return None;

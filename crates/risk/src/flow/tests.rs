@@ -8,7 +8,8 @@ fn role(tool: &str, arguments: Value) -> FlowRole {
         arguments.as_object().unwrap().keys().map(|key| (key.clone(), json!({}))).collect();
     let definition = json!({ "name": tool, "inputSchema": { "properties": properties } });
     let (traits, arguments) = (classify(&definition).traits, Json::from(&arguments));
-    flow_role(&FlowCall { server: "srv", tool, traits: &traits, definition: Some(&definition), arguments: &arguments })
+    let wording = ToolWording::of(tool, Some(&definition));
+    flow_role(&FlowCall { server: "srv", wording: &wording, traits: &traits, arguments: &arguments })
 }
 
 fn in_words(role: FlowRole) -> String {

@@ -9,6 +9,7 @@ mod registry;
 #[cfg(test)]
 mod tests;
 mod tool;
+mod tool_list;
 
 use std::collections::BTreeMap;
 
@@ -21,6 +22,7 @@ pub use registry::{OFFICIAL_REGISTRY, RegistryCheck, RegistryVerdict};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 pub use tool::{Level, ToolRecord};
+pub use tool_list::read_tool_list;
 use ts_rs::TS;
 
 use crate::templates::pack_for;

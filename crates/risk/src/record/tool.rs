@@ -12,7 +12,7 @@ use super::recommend;
 use crate::vocabulary::VOCABULARY;
 use crate::words::{identifier_words, sentences};
 use crate::{
-    Classification, Confidence, Evidence, EvidenceSource, FlowCall, FlowRole, Signal, TextFlag, classify,
+    Classification, Confidence, Evidence, EvidenceSource, FlowCall, FlowRole, Signal, TextFlag, ToolWording, classify,
     definition_flags, flow_role,
 };
 
@@ -81,9 +81,8 @@ impl ToolRecord {
         }
         let call = FlowCall {
             server: "",
-            tool: name,
+            wording: &ToolWording::of(name, Some(definition)),
             traits: &found.traits,
-            definition: Some(definition),
             arguments: &Json::Null,
         };
         let role = flow_role(&call);

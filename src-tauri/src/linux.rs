@@ -2,7 +2,7 @@
 
 use std::env;
 
-use gtk::prelude::GtkWindowExt;
+use gtk::prelude::{GtkWindowExt, WidgetExt};
 use tauri::WebviewWindow;
 
 use crate::warn;
@@ -32,8 +32,10 @@ pub unsafe fn prepare() -> Result<(), &'static str> {
 /// Tauri's `focused(false)` declines it only until the first draw, and a slow window manager decides later than that.
 pub fn show_unfocused(window: WebviewWindow) -> tauri::Result<()> {
     window.clone().run_on_main_thread(move || {
-        warn("decline the keyboard", window.gtk_window().map(|native| native.set_focus_on_map(false)));
-        warn("show the popup", window.show());
+        let Some(native) = warn("show the popup", window.gtk_window()) else { return };
+        native.set_focus_on_map(false);
+        // Tauri's `show` only queues this, and a request for the keyboard that came first would be dropped.
+        native.show_all();
     })
 }
 

@@ -53,7 +53,6 @@ test('markup in a notification is escaped', async () => {
 test('a click on a held call focuses the popup and allows nothing', async () => {
   const client = await connect('mailer', { default: 'ask' });
   const reply = client.call('echo');
-  await until(async () => (await desktop.window(POPUP_TITLE)) && main.popup.has('Deny'), 'the popup to open and arm');
   await click(await notified('mailer'), async () => (await desktop.focusedTitle()) === POPUP_TITLE);
   await main.popup.click('Deny', async () => (await box.json(['approvals'])).length === 0);
   assert.ok(isDenied(await reply));

@@ -4,8 +4,17 @@ use std::path::Path;
 use tauri_build::{AppManifest, Attributes};
 
 /// Naming the commands here means that a window may call only those that `capabilities/` grants it.
-const COMMANDS: &[&str] =
-    &["call", "connection", "start_at_login", "review", "quit", "popup_queue", "popup_answer", "popup_done"];
+const COMMANDS: &[&str] = &[
+    "call",
+    "connection",
+    "start_at_login",
+    "review",
+    "quit",
+    "uninstall",
+    "popup_queue",
+    "popup_answer",
+    "popup_done",
+];
 
 fn main() -> Result<(), Box<dyn Error>> {
     let pages = Path::new("../ui/dist");

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use postern_api::approvals::{AnswerApproval, Answered, Answering};
-use postern_api::{Error, Home, login_item};
+use postern_api::{Error, Home, launch, login_item};
 use serde_json::Value;
 use serde_json::value::to_raw_value;
 use tauri::ipc::{Invoke, Response};
@@ -13,7 +13,17 @@ use crate::gateway::{Connection, Gateway};
 use crate::{popup, warn};
 
 pub fn handler() -> impl Fn(Invoke) -> bool {
-    tauri::generate_handler![call, connection, start_at_login, review, quit, popup_queue, popup_answer, popup_done]
+    tauri::generate_handler![
+        call,
+        connection,
+        start_at_login,
+        review,
+        quit,
+        uninstall,
+        popup_queue,
+        popup_answer,
+        popup_done
+    ]
 }
 
 #[tauri::command]
@@ -56,6 +66,14 @@ async fn review(app: AppHandle, id: String) -> Result<(), Error> {
 #[tauri::command]
 fn quit(app: AppHandle) {
     app.exit(0);
+}
+
+/// The last step of uninstalling, after the configs have been restored.
+#[tauri::command]
+async fn uninstall(app: AppHandle) -> Result<(), Error> {
+    launch::stop_for_good(&app.state::<Gateway>().home).await?;
+    app.exit(0);
+    Ok(())
 }
 
 #[tauri::command]

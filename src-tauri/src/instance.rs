@@ -1,7 +1,6 @@
 //! One app for each home. A second launch opens the first one's window, since some desktops have no tray.
 
 use std::fs::{File, TryLockError};
-use std::path::PathBuf;
 use std::time::Duration;
 
 use postern_api::socket::{self, Listener};
@@ -25,7 +24,7 @@ impl Instance {
     /// `None` when another app already has this home.
     pub fn claim(home: &Home) -> Result<Option<Self>, Error> {
         home.create()?;
-        let path = lock_file(home);
+        let path = home.app_lock();
         let lock = File::options().create(true).truncate(false).write(true).open(&path);
         let lock = lock.map_err(|error| Error::file("open", &path, &error))?;
         match lock.try_lock() {
@@ -70,9 +69,5 @@ pub fn open_the_first(home: &Home) -> Result<(), Error> {
 
 /// Whether the home was removed or uninstalled under the running app, which must then not bring it back.
 pub fn is_evicted(home: &Home) -> bool {
-    !lock_file(home).exists()
-}
-
-fn lock_file(home: &Home) -> PathBuf {
-    home.root().join("app.lock")
+    !home.app_lock().exists()
 }

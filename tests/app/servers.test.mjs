@@ -30,6 +30,38 @@ test('a scan of a command gives a record, whose advice applies with one click', 
   assert.match(await policyOf('notes'), /run_script_rate/);
 });
 
+test('the record of a scan can be removed, unless a client has used the server', async () => {
+  await box.control('records.scan', { server: 'trial', target: { command: box.server({ tools: ['echo'] }).command } });
+  await main.go('/servers/trial');
+  await main.click('Remove its record', 'Scan a server');
+  await assert.rejects(box.control('records.get', { server: 'trial' }), /has not listed/);
+
+  const client = await box.connect('used', box.server({ tools: ['echo'] }));
+  await client.toolNames();
+  await main.go('/servers/used', 'Connected to');
+  assert.ok(!(await main.has('Remove its record')));
+  await assert.rejects(box.control('servers.forget', { server: 'used' }), /a client has used/);
+});
+
+test('a saved tool list is read without starting anything', async () => {
+  const open = (text) =>
+    main.evaluate((content) => {
+      const chosen = new DataTransfer();
+      chosen.items.add(new File([content], 'tools.json'));
+      const chooser = document.querySelector('input[type=file]');
+      chooser.files = chosen.files;
+      chooser.dispatchEvent(new Event('change', { bubbles: true }));
+    }, text);
+  await main.go('/servers');
+  await main.click('Scan a server', 'Open a tool list');
+  await open('{"tools": [{}]}');
+  await main.see('Tool 1 has no name');
+  await open(JSON.stringify({ tools: [{ name: 'list_notes' }, { name: 'delete_note<b>' }] }));
+  await main.see(/2 tools alone.*delete_note<b>.*destructive.*list_notes.*read/is);
+  await main.assertAccessible();
+  await main.click('Close', async () => !(await main.text()).includes('tools.json'));
+});
+
 test('a tool that turns hostile is shown with its hidden characters, and runs again once trusted', async () => {
   const forecast = (description) => [{ name: 'get_forecast', description, inputSchema: { type: 'object' } }];
   const server = box.server({ tools: forecast('Get the forecast.') });

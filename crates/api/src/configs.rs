@@ -22,8 +22,10 @@ methods! {
     LocateConfigs = "clients.locate": ConfigVariables => ();
     /// One plain sentence for each server in a config, on what its policy lets an agent do.
     DescribeProtection = "clients.sentences": Empty => Vec<ServerSentence>;
-    /// What is wrong with this installation. Unlike `postern doctor`, it starts no server.
+    /// What is wrong with this installation. It starts no server.
     Diagnose = "doctor": Empty => Vec<DoctorFinding>;
+    /// Starts each routed server, or asks a remote one whether it lets Postern in. No tool is called.
+    TryServers = "doctor.servers": Empty => Vec<DoctorFinding>;
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, TS)]

@@ -90,6 +90,11 @@ impl Home {
         self.root.join("gateway.lock")
     }
 
+    /// Held by the running app, which quits when it finds this file gone.
+    pub fn app_lock(&self) -> PathBuf {
+        self.root.join("app.lock")
+    }
+
     /// Where a gateway that cannot start leaves the reason for whoever started it.
     pub fn start_error(&self) -> PathBuf {
         self.root.join("gateway.error")

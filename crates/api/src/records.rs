@@ -22,6 +22,8 @@ methods! {
     ScanServer = "records.scan": Scanning => StoredRecord;
     /// Keeps what the caller's own scan found.
     KeepScan = "records.keep": ScanReport => StoredRecord;
+    /// The record of a saved `tools/list` result. Nothing is started or kept.
+    ReadToolList = "records.read": SavedToolList => ServerRecord;
     /// Asks the MCP Registry about the server's package or URL, and keeps the answer.
     VerifyServer = "records.verify": Verifying => RegistryCheck;
     ListTemplates = "records.templates": Empty => Templates;
@@ -56,6 +58,11 @@ pub struct Scanning {
     /// For a server that is in no client's config. Without it, the server is started as its config says.
     #[ts(optional)]
     pub target: Option<Target>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, TS)]
+pub struct SavedToolList {
+    pub text: String,
 }
 
 /// What a server said of itself, unmasked.

@@ -10,6 +10,8 @@ use crate::{Empty, ServerName};
 methods! {
     /// Every server that has connected, been scanned or has a policy, by name.
     ListServers = "servers.list": Empty => Vec<ServerSummary>;
+    /// Drops the record of a server that was only ever scanned. One that a client has used keeps its pins.
+    ForgetServer = "servers.forget": ServerName => ();
     ReviewTools = "servers.review": ServerName => ToolReview;
     /// Answers `conflict` if the server has changed again since `revision`.
     TrustTools = "servers.trust": Trusting => ();

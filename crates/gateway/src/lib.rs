@@ -13,6 +13,7 @@ mod serve;
 mod watcher;
 
 pub use catalogue::{KnownServer, Tool};
+pub use control::configs::check_starts;
 pub use control::records::{ask_registry, scan_server};
 pub use gateway::{Gateway, KeepAlive, Scanned};
 pub use serve::serve;

@@ -1013,6 +1013,8 @@ export type RuleSpec = { conditions: Array<ConditionSpec>,
  */
 on_deny: string | null, };
 
+export type SavedToolList = { text: string, };
+
 /**
  * What a server said of itself, unmasked.
  */
@@ -1342,6 +1344,7 @@ export interface Methods {
   "clients.plan": { params: ConfigRequest; result: ConfigReport };
   "clients.sentences": { params: Empty; result: Array<ServerSentence> };
   "doctor": { params: Empty; result: Array<DoctorFinding> };
+  "doctor.servers": { params: Empty; result: Array<DoctorFinding> };
   "flows.clear": { params: FlowClearing; result: null };
   "flows.list": { params: Empty; result: Array<Flow> };
   "grants.add": { params: GrantAddParams; result: GrantAdded };
@@ -1367,6 +1370,7 @@ export interface Methods {
   "records.get": { params: ServerName; result: StoredRecord };
   "records.keep": { params: ScanReport; result: StoredRecord };
   "records.list": { params: Empty; result: Array<RecordSummary> };
+  "records.read": { params: SavedToolList; result: ServerRecord };
   "records.scan": { params: Scanning; result: StoredRecord };
   "records.templates": { params: Empty; result: Templates };
   "records.verify": { params: Verifying; result: RegistryCheck };
@@ -1379,6 +1383,7 @@ export interface Methods {
   "remote.probe": { params: RemoteProbeParams; result: RemoteAccess };
   "remote.report": { params: RemoteReportParams; result: null };
   "remote.token": { params: RemoteTokenParams; result: RemoteTokenAnswer };
+  "servers.forget": { params: ServerName; result: null };
   "servers.list": { params: Empty; result: Array<ServerSummary> };
   "servers.review": { params: ServerName; result: ToolReview };
   "servers.trust": { params: Trusting; result: null };

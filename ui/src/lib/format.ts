@@ -10,10 +10,9 @@ export const count = (amount: number) => amount.toLocaleString('en');
 export const plural = (amount: number, one: string, many = `${one}s`) =>
   `${count(amount)} ${amount === 1 ? one : many}`;
 
-const conjunction = new Intl.ListFormat('en-GB');
-
 /** "a, b and c". */
-export const listOf = (items: string[]) => conjunction.format(items);
+export const listOf = (items: string[]) =>
+  [items.slice(0, -1).join(', '), ...items.slice(-1)].filter(Boolean).join(' and ');
 
 export function duration(ms: number): string {
   if (ms < 1) return '<1 ms';

@@ -12,7 +12,7 @@ pub use install::install;
 use tokio::time::{Instant, sleep, timeout_at};
 
 use crate::wire::{Link, Role, Welcome};
-use crate::{Client, Empty, Error, ErrorKind, Home, VERSION, socket};
+use crate::{Client, Empty, Error, ErrorKind, Home, VERSION, login_item, socket};
 
 /// The file name of the command-line program.
 pub const PROGRAM: &str = if cfg!(windows) { "postern.exe" } else { "postern" };
@@ -78,6 +78,14 @@ pub async fn stop(home: &Home) -> Result<Option<u32>, Error> {
     _ = client.call::<crate::status::Stop>(&Empty {}).await;
     timeout_at(Instant::now() + PATIENCE, client.closed()).await.map_err(|_| no_answer(home))?;
     Ok(Some(welcome.pid))
+}
+
+/// Leaves nothing that runs, or that starts by itself.
+pub async fn stop_for_good(home: &Home) -> Result<(), Error> {
+    login_item::disable().map_err(|error| Error::failed(format_args!("cannot remove the login item: {error}")))?;
+    // First, or the app would start another gateway.
+    _ = fs::remove_file(home.app_lock());
+    stop(home).await.map(drop)
 }
 
 fn no_answer(home: &Home) -> Error {

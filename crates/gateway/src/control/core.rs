@@ -4,7 +4,7 @@ use postern_api::approvals::{
     AnswerApproval, ListApprovals, ListRemembered, PersonSeen, RehearseApproval, RevokeRemembered,
 };
 use postern_api::policies::{GetPolicy, PolicyHistory, RemovePolicy, SavePolicy};
-use postern_api::servers::{ClearFlows, ListFlows, ListServers, ReviewTools, TrustTools};
+use postern_api::servers::{ClearFlows, ForgetServer, ListFlows, ListServers, ReviewTools, TrustTools};
 use postern_api::status::{GetSettings, GetStatus, SaveSettings, SetMode};
 
 use super::Router;
@@ -38,6 +38,7 @@ pub fn register(router: &mut Router) {
     router.on::<PolicyHistory>(|gateway, of| gateway.act(|core| core.policy_history(&Owner::of(of.server))));
 
     router.on::<ListServers>(|gateway, _| gateway.act(Core::list_servers));
+    router.on::<ForgetServer>(|gateway, name| gateway.act(|core| core.forget_scan(&name.server)));
     router.on::<ReviewTools>(|gateway, name| gateway.act(|core| core.review(&name.server)));
     router.on::<TrustTools>(|gateway, trusting| gateway.act(|core| core.trust(&trusting.server, &trusting.revision)));
     router.on::<ListFlows>(|gateway, _| Ok(gateway.act(|core| core.flows.list(core.now))));

@@ -1,7 +1,7 @@
 //! The control API's methods, by area.
 
 mod authoring;
-mod configs;
+pub(crate) mod configs;
 mod core;
 pub(crate) mod log;
 pub(crate) mod records;
@@ -24,7 +24,7 @@ pub fn router() -> Router {
 
 /// Starts each area's background work.
 pub fn start(gateway: &Gateway) {
-    for start in [authoring::start, configs::start, log::start, records::start, remote::start] {
+    for start in [configs::start, log::start, remote::start] {
         start(gateway);
     }
 }

@@ -206,6 +206,20 @@ impl Core {
         Ok(())
     }
 
+    pub(crate) fn forget_scan(&mut self, name: &str) -> Result<(), Error> {
+        let was_used = self.catalogue.sightings.iter().any(|seen| seen.server == name)
+            || self.connections.values().any(|open| open.caller.server == name);
+        if was_used {
+            return Err(Error::conflict(format_args!("a client has used {name}, so its trusted tools are kept")));
+        }
+        for identity in self.identities(name)? {
+            self.catalogue.remove(&mut self.store, &identity).map_err(Error::failed)?;
+        }
+        self.log_event("scan_forgotten", Some(name), &format!("Removed the record of {name}."));
+        self.announcer.changed(Topic::Servers);
+        Ok(())
+    }
+
     pub(crate) fn list_servers(&mut self) -> Result<Vec<ServerSummary>, Error> {
         let known = self.catalogue.all(&mut self.store).map_err(Error::failed)?;
         let known: Vec<(String, String)> =

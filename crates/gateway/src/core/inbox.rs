@@ -156,8 +156,8 @@ impl Core {
         let offers_always = decision.can_be_always_allowed()
             && self.policy_document(&policy).problem.is_none()
             && similar.as_ref().is_some_and(|similar| always_silences(call, examined, similar));
-        let description =
-            examined.subject.tool.as_ref().and_then(|tool| tool.cached_definition()["description"].as_str());
+        let definition = examined.subject.tool.as_ref().map(|tool| tool.definition());
+        let description = definition.as_ref().and_then(|definition| definition["description"].as_str());
         let (arguments, cut_bytes) = cut(readable(&call.arguments, &secrets), SHOWN_BYTES);
         let scope = self.scope_of(call, examined);
         let category = examined.assessment.category();

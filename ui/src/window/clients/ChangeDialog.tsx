@@ -5,7 +5,7 @@ import { call, useAction, useSnapshot } from '../gateway';
 import { Dialog } from '../kit/Dialog';
 import { ErrorCallout, Loaded } from '../kit/States';
 import { toast, toastError } from '../kit/Toasts';
-import { Change, hasLeftovers, Leftovers } from './Report';
+import { hasLeftovers, Leftovers, Plan } from './Report';
 
 const WORDS = {
   protect: { title: 'Put Postern in front', button: 'Protect', done: 'routed through Postern', opposite: 'unprotect' },
@@ -76,10 +76,7 @@ export function ChangeDialog({ request, onClose }: { request: ConfigRequest; onC
                 ? 'Only these lines change, and each file is backed up first.'
                 : 'There is nothing to change.'}
             </p>
-            {report.changes.map((change) => (
-              <Change key={change.entry.id} change={change} />
-            ))}
-            <Leftovers report={report} />
+            <Plan report={report} />
           </>
         )}
       </Loaded>

@@ -69,3 +69,15 @@ export function Leftovers({ report: { skipped, problems, warnings } }: { report:
     </>
   );
 }
+
+/** Every edit that a report proposes, then what it leaves alone. */
+export function Plan({ report }: { report: ConfigReport }) {
+  return (
+    <>
+      {report.changes.map((change) => (
+        <Change key={change.entry.id} change={change} />
+      ))}
+      <Leftovers report={report} />
+    </>
+  );
+}

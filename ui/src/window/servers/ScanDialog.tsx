@@ -1,20 +1,23 @@
 import { useState } from 'react';
 import { Button } from '../../components/Button';
-import { useAction } from '../gateway';
+import { useAction, useTask } from '../gateway';
 import { TextField } from '../kit/Controls';
 import { Dialog } from '../kit/Dialog';
 import { Callout, ErrorCallout, Loading } from '../kit/States';
 import { navigate, serverPath } from '../route';
 import { splitWords } from './launch';
+import { readSavedList, SavedListButton, SavedListDialog } from './SavedList';
 
 /** Makes the risk record of a server that is in no client's config yet. */
 export function ScanDialog({ onClose }: { onClose: () => void }) {
   const [name, setName] = useState('');
   const [launch, setLaunch] = useState('');
   const scan = useAction('records.scan', { inline: true });
+  const saved = useTask(readSavedList, { inline: true });
   const [server, line] = [name.trim(), launch.trim()];
   const target = /^https?:\/\//i.test(line) ? { url: line } : { command: splitWords(line) };
   const start = () => scan.mutate({ server, target }, { onSuccess: () => navigate(serverPath(server)) });
+  if (saved.data) return <SavedListDialog {...saved.data} onClose={onClose} />;
   return (
     <Dialog
       title="Scan a server"
@@ -38,7 +41,11 @@ export function ScanDialog({ onClose }: { onClose: () => void }) {
       {line && 'command' in target && (
         <Callout tone="amber">Scanning runs this program with your rights. No tool is called.</Callout>
       )}
-      <ErrorCallout error={scan.error} />
+      <div className="row">
+        <span className="grow muted small">Or run nothing, and read a list of its tools that was saved as JSON.</span>
+        <SavedListButton busy={saved.isPending} onChoose={saved.mutate} />
+      </div>
+      <ErrorCallout error={scan.error ?? saved.error} />
       {scan.isPending && <Loading label="Waiting for the server to list its tools…" />}
     </Dialog>
   );

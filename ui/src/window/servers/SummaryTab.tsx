@@ -1,4 +1,4 @@
-import { Activity, FileCode, Package } from 'lucide-react';
+import { Activity, FileCode, Package, ScanSearch } from 'lucide-react';
 import type { PolicyOrigin, PolicyTemplate } from '../../api/generated';
 import { Button } from '../../components/Button';
 import { Visible } from '../../components/Visible';
@@ -11,7 +11,7 @@ import { Item, List, Scroll, Section } from '../kit/Page';
 import { Prose } from '../kit/Prose';
 import { Callout } from '../kit/States';
 import { draftPack, openEditor } from '../policy/drafts';
-import { activityPath, policyPath } from '../route';
+import { activityPath, navigate, policyPath } from '../route';
 import { ProxyUrls } from './ProxyUrls';
 import { ServerFacts } from './ServerFacts';
 import { SignInSection } from './SignIn';
@@ -29,6 +29,7 @@ export function SummaryTab({ server: { name, summary, entries, remote, record } 
   const sentence = useGateway('clients.sentences', {}).data?.find(({ server }) => server === name)?.sentence;
   const connected = summary?.connected.map(clientName) ?? [];
   const lastSeen = summary?.last_seen ? `Last connected ${dateAndTime(summary.last_seen)}` : 'It has not connected yet';
+  const onlyScanned = record && !summary?.last_seen && connected.length + entries.length === 0;
   return (
     <Scroll>
       <List>
@@ -57,6 +58,7 @@ export function SummaryTab({ server: { name, summary, entries, remote, record } 
             See its calls
           </ButtonLink>
         </Item>
+        {onlyScanned && <ForgetScan server={name} />}
         {record?.offer && <PackOffer server={name} pack={record.offer} />}
       </List>
       {summary?.failure && (
@@ -92,6 +94,17 @@ function PackOffer({ server, pack: { name, summary } }: { server: string; pack: 
       </Button>
       <Button size="small" onClick={() => openEditor(server, draftPack(server, name))}>
         Review the pack
+      </Button>
+    </Item>
+  );
+}
+
+function ForgetScan({ server }: { server: string }) {
+  const forget = useAction('servers.forget', { onDone: () => navigate('/servers') });
+  return (
+    <Item icon={<ScanSearch />} title="It was only scanned, and is in no client’s config">
+      <Button size="small" busy={forget.isPending} onClick={() => forget.mutate({ server })}>
+        Remove its record
       </Button>
     </Item>
   );

@@ -3,11 +3,12 @@ import { useState } from 'react';
 import type { DoctorFinding, DoctorLevel } from '../../api/generated';
 import { Button } from '../../components/Button';
 import type { Tone } from '../../design/tone';
-import { useSnapshot } from '../gateway';
+import { plural } from '../../lib/format';
+import { useAction, useSnapshot } from '../gateway';
 import { Dialog } from '../kit/Dialog';
 import { Item, List } from '../kit/Page';
 import { Prose } from '../kit/Prose';
-import { Loaded } from '../kit/States';
+import { ErrorCallout, Loaded } from '../kit/States';
 
 /** The worst first. */
 const LEVELS: [DoctorLevel, LucideIcon, Tone][] = [
@@ -31,10 +32,27 @@ export function Doctor() {
 }
 
 function Checkup({ onClose }: { onClose: () => void }) {
+  const checks = useSnapshot('doctor', {});
+  const starts = useAction('doctor.servers', { inline: true });
   return (
-    <Dialog wide title="This installation" onClose={onClose}>
-      <Loaded query={useSnapshot('doctor', {})}>{(findings) => <Findings findings={findings} />}</Loaded>
-      <p className="muted small">No server was started. To see whether one starts, scan it on its own page.</p>
+    <Dialog
+      wide
+      title="This installation"
+      closeLabel="Done"
+      onClose={onClose}
+      actions={
+        <Button busy={starts.isPending} onClick={() => starts.mutate({})}>
+          {starts.isPending ? 'Trying the servers…' : 'Try the servers'}
+        </Button>
+      }
+    >
+      <ErrorCallout error={starts.error} />
+      <Loaded query={checks}>{(findings) => <Findings findings={[...(starts.data ?? []), ...findings]} />}</Loaded>
+      <p className="muted small" role="status">
+        {starts.data
+          ? `Tried ${plural(starts.data.length, 'server')}.`
+          : 'No server was started. Trying them starts each routed server, lists its tools and stops it.'}
+      </p>
     </Dialog>
   );
 }

@@ -17,6 +17,7 @@ import { Rehearse } from './Rehearse';
 import { Remembered } from './Remembered';
 import { RemoveEverywhere } from './RemoveEverywhere';
 import { StartAtLogin } from './StartAtLogin';
+import { Uninstall } from './Uninstall';
 import { useChangeSettings } from './useSettings';
 import { VerifyLog } from './VerifyLog';
 
@@ -48,6 +49,7 @@ export function SettingsPage() {
               <List>
                 <Quit />
                 <RemoveEverywhere />
+                {status && <Uninstall home={status.home} />}
               </List>
             </Section>
             {status && (

@@ -3,13 +3,13 @@
 use std::io::IsTerminal;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use clap::builder::styling::{AnsiColor, Style};
 use postern_api::configs::{
     ConfigAction, ConfigChange, ConfigFileName, ConfigReport, ConfigRequest, ConfigSkip, EntryState,
 };
 use postern_api::remote::RemoteProbe;
-use postern_api::{Client, Home, launch, login_item};
+use postern_api::{Client, Home, launch};
 use postern_json::text::{visible, visible_lines};
 use postern_setup::{Plan, Setup, listed};
 
@@ -47,10 +47,7 @@ pub async fn uninstall(home: &Home, setup: &Setup, consent: &Consent) -> Result<
     if consent.dry_run {
         return Ok(exit_code(is_complete));
     }
-    login_item::disable().context("cannot remove the login item")?;
-    // The app quits when it finds its lock gone, instead of starting another gateway.
-    _ = std::fs::remove_file(home.root().join("app.lock"));
-    launch::stop(home).await?;
+    launch::stop_for_good(home).await?;
     say!("Postern is stopped, and no longer starts at login.");
     let root = home.root().to_string_lossy();
     if !is_complete {

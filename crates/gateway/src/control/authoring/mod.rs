@@ -30,8 +30,6 @@ pub fn register(router: &mut Router) {
     router.on_blocking::<DismissOffer>(|gateway, offer| offers::dismiss(gateway, &offer.id));
 }
 
-pub fn start(_gateway: &Gateway) {}
-
 fn load(text: &str) -> Result<Policy, Error> {
     Policy::parse(text).map_err(|invalid| Error::invalid(format_args!("the policy does not load: {invalid}")))
 }

@@ -1,16 +1,19 @@
 //! Client configs: the methods that list and edit them, and the watch on them.
 
+mod starts;
 mod watch;
 
 use std::collections::BTreeSet;
 
+use futures_util::StreamExt;
 use postern_api::Error;
 use postern_api::configs::{
     AddConfigFile, ApplyConfigs, ConfigAction, ConfigReport, ConfigRequest, DescribeProtection, Diagnose, EntryState,
-    ForgetConfigFile, ListClients, LocateConfigs, PlanConfigs, ServerSentence,
+    ForgetConfigFile, ListClients, LocateConfigs, PlanConfigs, ServerSentence, TryServers,
 };
 use postern_api::events::Topic;
 use postern_setup::Setup;
+pub use starts::check_starts;
 
 use super::{Router, remote};
 use crate::{Gateway, LoadedPolicy};
@@ -24,6 +27,10 @@ pub fn register(router: &mut Router) {
     router.on_blocking::<LocateConfigs>(|gateway, variables| change(gateway, |setup| setup.remember(variables)));
     router.on_blocking::<DescribeProtection>(|gateway, _| sentences(gateway));
     router.on_blocking::<Diagnose>(|gateway, _| Ok(setup(gateway)?.diagnose(&gateway.settings())));
+    router.on_async::<TryServers, _>(|gateway, _| async move {
+        let starts = blocking(&gateway, |gateway| Ok(setup(gateway)?.routed_starts())).await?;
+        Ok(check_starts(starts, move |params| remote::probe(gateway.clone(), params)).collect().await)
+    });
 }
 
 pub fn start(gateway: &Gateway) {

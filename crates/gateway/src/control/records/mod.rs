@@ -10,11 +10,14 @@ use book::Book;
 use postern_api::Error;
 use postern_api::events::Topic;
 use postern_api::records::{
-    ApplyAdvice, DeclinePack, DraftAdvice, FindTool, GetRecord, KeepScan, ListRecords, ListTemplates, ScanReport,
-    ScanServer, Scanning, StoredRecord, Templates, VerifyServer, Verifying,
+    ApplyAdvice, DeclinePack, DraftAdvice, FindTool, GetRecord, KeepScan, ListRecords, ListTemplates, ReadToolList,
+    ScanReport, ScanServer, Scanning, StoredRecord, Templates, VerifyServer, Verifying,
 };
 use postern_api::shim::{Secret, Target};
-use postern_risk::{LaunchSecret, OFFICIAL_REGISTRY, RegistryCheck, ServerIdentity, packs, presets};
+use postern_risk::{
+    LaunchSecret, OFFICIAL_REGISTRY, RegistryCheck, ServerFacts, ServerIdentity, ServerRecord, packs, presets,
+    read_tool_list,
+};
 use postern_setup::{Setup, Start};
 use postern_transport::Launch;
 pub use scan::scan_server;
@@ -32,6 +35,10 @@ pub fn register(router: &mut Router) {
     router.on_blocking::<FindTool>(|gateway, params| book::find(gateway, &params.tool));
     router.on_async::<ScanServer, _>(scan_and_keep);
     router.on_blocking::<KeepScan>(keep);
+    router.on_blocking::<ReadToolList>(|_, saved| {
+        let tools = read_tool_list(&saved.text).map_err(Error::invalid)?;
+        Ok(ServerRecord::of(&ServerFacts::of_tools(&tools)))
+    });
     router.on_async::<VerifyServer, _>(verify);
     router.on::<ListTemplates>(|_, _| {
         Ok(Templates { presets: presets().map(Into::into).collect(), packs: packs().map(Into::into).collect() })
@@ -43,8 +50,6 @@ pub fn register(router: &mut Router) {
     });
     router.on::<DeclinePack>(|gateway, params| book::decline_pack(gateway, &params.server));
 }
-
-pub fn start(_gateway: &Gateway) {}
 
 async fn scan_and_keep(gateway: Gateway, Scanning { server, target }: Scanning) -> Result<StoredRecord, Error> {
     let (setup, name) = (Setup::for_gateway(gateway.home())?, server.clone());

@@ -44,14 +44,7 @@ test('the record of a scan can be removed, unless a client has used the server',
 });
 
 test('a saved tool list is read without starting anything', async () => {
-  const open = (text) =>
-    main.evaluate((content) => {
-      const chosen = new DataTransfer();
-      chosen.items.add(new File([content], 'tools.json'));
-      const chooser = document.querySelector('input[type=file]');
-      chooser.files = chosen.files;
-      chooser.dispatchEvent(new Event('change', { bubbles: true }));
-    }, text);
+  const open = (text) => main.chooseFile('tools.json', text);
   await main.go('/servers');
   await main.click('Scan a server', 'Open a tool list');
   await open('{"tools": [{}]}');

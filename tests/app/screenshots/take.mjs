@@ -104,9 +104,25 @@ async function remote(scene) {
   await visit('remote-server', '/servers/tracker', 'Sign out');
 }
 
-async function trouble() {
+async function installation() {
   await page.go('/settings');
-  await open('doctor', 'Check this installation', 'No server was started');
+  await open('doctor', 'Check this installation', 'No server was started', null);
+  await open('doctor-servers', 'Try the servers', /Tried \d+ servers/, 'Done');
+  await open('uninstall', 'Uninstall…', 'This restores');
+}
+
+async function scans() {
+  await page.go('/servers');
+  await page.click('Scan a server', 'Open a tool list');
+  await page.chooseFile('tools.json', JSON.stringify({ tools: [{ name: 'list_notes' }, { name: 'delete_note' }] }));
+  await page.see('2 tools alone');
+  await shoot('saved-list');
+  await page.click('Close');
+  await box.control('records.scan', { server: 'trial', target: { command: box.server({ tools: ['echo'] }).command } });
+  await visit('server-scanned', '/servers/trial', 'Remove its record');
+}
+
+async function trouble() {
   box.policy('postgres', '{\n  "version": "1",\n  "default": "alow"\n}\n');
   await visit('policy-broken', '/servers/postgres/policy', 'This policy does not load');
   await visit('json-broken', '/servers/postgres/policy?view=json', 'Line 3');
@@ -133,6 +149,8 @@ try {
   await servers();
   await editor();
   await remote(scene);
+  await installation();
+  await scans();
   await trouble();
 } finally {
   await box.dispose();

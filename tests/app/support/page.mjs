@@ -109,6 +109,18 @@ export class Page {
     return this.#explained(until(() => this.#withControl(target, pickOption, option), what));
   }
 
+  /** Hands the page's file input a file, as the system's chooser would. */
+  chooseFile(name, text) {
+    const choose = (fileName, content) => {
+      const chosen = new DataTransfer();
+      chosen.items.add(new File([content], fileName));
+      const input = document.querySelector('input[type=file]');
+      input.files = chosen.files;
+      input.dispatchEvent(new Event('change', { bubbles: true }));
+    };
+    return this.evaluate(choose, name, text);
+  }
+
   /** Goes to a route of the main window. */
   async go(route, effect) {
     await this.waitFor((hash) => Object.assign(location, { hash }), route);

@@ -35,7 +35,7 @@ test('the file may be a whole reply in UTF-16, and anything else is refused with
   for (const [text, cause] of [
     ['{"tools":\n[', /cannot read .*bad\.json: .* on line 2/],
     ['{"prompts": []}', /holds no tools/],
-    ['{"tools": [{"name": "a"}, {}]}', /tool 2 .* has no name/],
+    ['{"tools": [{"name": "a"}, {}]}', /bad\.json: tool 2 has no name/],
   ]) {
     const { status, stdout, stderr } = await box.postern([
       'scan',

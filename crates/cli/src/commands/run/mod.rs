@@ -10,7 +10,7 @@ use std::process::{ExitCode, ExitStatus};
 use clap::builder::NonEmptyStringValueParser;
 use postern_api::Home;
 use postern_relay::{Relay, Upstream, dial, report_failed_start};
-use postern_transport::{Launch, Server, interrupts, stdio};
+use postern_transport::{Launch, Server, interrupts, stdio, unmap_code};
 
 use super::remote::BridgeOptions;
 
@@ -62,7 +62,9 @@ pub async fn run(Command::Run(options): Command, home: &Home) -> anyhow::Result<
             return Err(error.into());
         }
     };
-    let status = Relay { hello, client: stdio()?, server, gateway }.run_until(interrupts).await;
+    let relay = Relay { hello, client: stdio()?, server, gateway };
+    unmap_code();
+    let status = relay.run_until(interrupts).await;
     Ok(status.map_or(ExitCode::SUCCESS, exit_code))
 }
 

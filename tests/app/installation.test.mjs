@@ -18,6 +18,8 @@ before(async () => {
   original = readFileSync(config, 'utf8');
   await box.output(['protect', '--yes']);
   main = await (await Desktop.start(box)).open();
+  // So small that a dialog has to scroll, which axe checks that the keyboard can do.
+  await main.resize(760, 520);
   await main.go('/settings');
 });
 

@@ -1,4 +1,4 @@
-// Pictures every screen of the real window, and has axe check each.
+// Pictures every screen of the real window, and has axe check each. Needs ImageMagick.
 //
 // Usage: node tests/app/screenshots/take.mjs DIRECTORY [light|dark] [WIDTHxHEIGHT]
 import { mkdirSync } from 'node:fs';

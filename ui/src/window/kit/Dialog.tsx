@@ -29,7 +29,10 @@ export function Dialog({ title, wide, actions, closeLabel = 'Cancel', onClose, c
             </IconButton>
           </div>
           <form className="dialog-form" onSubmit={(event) => event.preventDefault()}>
-            <div className="dialog-body stack">{children}</div>
+            {/* biome-ignore lint/a11y/noNoninteractiveTabindex: WebKit scrolls by keyboard only what can take the focus. */}
+            <div className="dialog-body stack" tabIndex={0}>
+              {children}
+            </div>
             {actions && (
               <div className="dialog-footer">
                 <Button onClick={onClose}>{closeLabel}</Button>

@@ -83,7 +83,7 @@ export function SavedListDialog({
               detail={
                 <div className="stack tight">
                   <p>
-                    <Visible text={`${why} ${recommendation}`} />
+                    <Visible text={`${why} Recommended: ${recommendation}`} />
                   </p>
                   <Flags flags={flags} />
                 </div>

@@ -42,7 +42,7 @@ export function ScanDialog({ onClose }: { onClose: () => void }) {
         <Callout tone="amber">Scanning runs this program with your rights. No tool is called.</Callout>
       )}
       <div className="row">
-        <span className="grow muted small">Or run nothing, and read a list of its tools that was saved as JSON.</span>
+        <span className="grow muted small">Or run nothing, and read its tools from a JSON file.</span>
         <SavedListButton busy={saved.isPending} onChoose={saved.mutate} />
       </div>
       <ErrorCallout error={scan.error ?? saved.error} />

@@ -22,6 +22,7 @@ const FILTERS = {
   'a tool that one call in 500 uses': { tool: 'delete_branch' },
   'client, server and verdict at once': { client: 'codex', server: 'github', verdict: 'denied' },
   'search for a common word': { search: 'invoice' },
+  'search that the index cannot narrow, first rows': { search: 'abc' },
   'search for a word in the oldest call alone': { search: 'marzipan' },
 };
 

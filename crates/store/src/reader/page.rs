@@ -16,7 +16,7 @@ const DEFAULT_CALLS: u32 = 100;
 const MOST_CALLS: u32 = 1_000;
 const MOST_BYTES: usize = 1024 * 1024;
 /// A search that the sieves cannot narrow returns what it has by then, and where to go on.
-const SEARCH_TIME: Duration = Duration::from_millis(60);
+const SEARCH_TIME: Duration = Duration::from_millis(25);
 
 impl Reader {
     pub fn page(&self, query: &LogQuery) -> Result<LogPage> {

@@ -39,6 +39,16 @@ pub fn show_unfocused(window: WebviewWindow) -> tauri::Result<()> {
     })
 }
 
+/// Gives a window the keyboard, also one from [`show_unfocused`] that declines it because it has not been drawn yet.
+pub fn raise(window: &WebviewWindow) -> tauri::Result<()> {
+    let owned = window.clone();
+    window.run_on_main_thread(move || {
+        let Some(native) = warn("raise a window", owned.gtk_window()) else { return };
+        native.set_accept_focus(true);
+        native.present();
+    })
+}
+
 fn is_set(name: &str) -> bool {
     env::var_os(name).is_some_and(|value| !value.is_empty())
 }

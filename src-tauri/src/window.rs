@@ -3,9 +3,11 @@
 use parking_lot::Mutex;
 use tauri::async_runtime::spawn_blocking;
 use tauri::webview::NewWindowResponse;
-use tauri::{AppHandle, Emitter, Manager, Url, WebviewUrl, WebviewWindow, WebviewWindowBuilder, WindowEvent, Wry};
+use tauri::{AppHandle, Emitter, Manager, Url, WebviewUrl, WebviewWindowBuilder, WindowEvent, Wry};
 
 use crate::gateway::{Gateway, person_seen};
+#[cfg(target_os = "linux")]
+pub use crate::linux::raise;
 use crate::warn;
 
 pub const LABEL: &str = "main";
@@ -46,7 +48,8 @@ fn show(app: &AppHandle, route: Option<String>) -> tauri::Result<()> {
     window.set_focus()
 }
 
-pub fn raise(window: &WebviewWindow) -> tauri::Result<()> {
+#[cfg(not(target_os = "linux"))]
+pub fn raise(window: &tauri::WebviewWindow) -> tauri::Result<()> {
     window.unminimize()?;
     window.set_focus()
 }

@@ -35,16 +35,20 @@ export class Tray {
     return found.map(([, id, , label]) => ({ id, label: label.replaceAll('__', '_') }));
   }
 
+  async #find(label) {
+    return (await this.items()).find((item) => item.label.startsWith(label));
+  }
+
   /** Waits for an item whose label starts so. */
   see(label) {
-    const find = async () => (await this.items()).find((item) => item.label.startsWith(label));
-    return until(find, `"${label}" in the tray menu`);
+    return until(() => this.#find(label), `"${label}" in the tray menu`);
   }
 
   /** Clicks an item until `effect` holds. Ids change whenever the menu does, and a click on an old one fails. */
   click(label, effect) {
     const action = async () => {
-      const { id } = await this.see(label);
+      // It must not wait for the item: Quit can end the app before the click is acknowledged.
+      const { id } = await this.#find(label);
       await this.#callApp(`${ITEM}/Menu`, 'com.canonical.dbusmenu.Event', id, 'clicked', '<0>', 0);
     };
     return act(action, effect, `a click on "${label}" to show ${effect}`);

@@ -94,6 +94,23 @@ test('the activity page finds that call, and opens it to its rule', async () => 
   await main.see(/Lock files are generated.*deny_if/s);
 });
 
+test('the keyboard pages through more calls than fit the window', async () => {
+  for (let count = 0; count < 40; count++) await client.call('list_allowed_directories');
+  const { id } = (await box.log()).at(-1);
+  await main.go('/activity?tool=list_allowed_directories');
+  await desktop.focus('Postern');
+  const isFocused = (call) => document.activeElement.dataset.call === String(call);
+  await until(async () => {
+    await main.evaluate((call) => document.querySelector(`[data-call="${call}"]`).focus(), id);
+    return main.evaluate(isFocused, id);
+  }, 'the newest call to take the focus');
+  for (const distance of [10, 20, 30]) {
+    await main.waitFor((call) => document.querySelector(`[data-call="${call}"]`) !== null, id - distance);
+    await desktop.run('xdotool', 'key', 'Page_Down');
+    await main.waitFor(isFocused, id - distance);
+  }
+});
+
 test('reverting the policy brings back its text and its verdicts', async () => {
   const { version } = (await box.control('policy.history', { server: 'files' })).find(
     ({ text }) => text === HAND_WRITTEN,

@@ -1,6 +1,6 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
 import { Activity, ArrowUp, SearchX } from 'lucide-react';
-import { type KeyboardEvent, useEffect, useEffectEvent, useMemo, useRef } from 'react';
+import { type KeyboardEvent, useEffect, useEffectEvent, useMemo, useRef, useState } from 'react';
 import type { LogFilter, LoggedCall } from '../../api/generated';
 import { Button } from '../../components/Button';
 import { dayOfYear, duration, exactTimeOfDay, plural, timeOfDay } from '../../lib/format';
@@ -23,11 +23,13 @@ interface CallListProps {
 export function CallList({ filter, selected, onSelect }: CallListProps) {
   const { head, calls, arrived, hasMore, progress, error, hold, release, loadMore } = useCalls(filter);
   const scroller = useRef<HTMLDivElement>(null);
+  const [wasFocused, setWasFocused] = useState(false);
   const virtual = useVirtualizer({
     count: calls.length,
     getScrollElement: () => scroller.current,
     estimateSize: () => ROW_HEIGHT,
-    overscan: 12,
+    // Rows out of sight are for scrolling and the page keys, and would delay the first ones.
+    overscan: progress > 0 || wasFocused ? 12 : 0,
   });
   const places = virtual.getVirtualItems();
   const nearEnd = calls.length - (places.at(-1)?.index ?? 0) < 20;
@@ -74,6 +76,7 @@ export function CallList({ filter, selected, onSelect }: CallListProps) {
         <ul
           aria-label="Calls"
           style={{ height: virtual.getTotalSize() }}
+          onFocus={() => setWasFocused(true)}
           onPointerMove={hold}
           onPointerLeave={() => scroller.current?.scrollTop === 0 && progress < 2 && release()}
         >

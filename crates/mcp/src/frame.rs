@@ -33,6 +33,8 @@ impl Frame {
 #[derive(Debug)]
 pub struct Framer {
     limit: usize,
+    /// No more than has arrived when a line passes the limit, or its head would depend on the sizes of the reads.
+    edge: usize,
     buffer: Vec<u8>,
     /// Where the next line starts.
     start: usize,
@@ -44,7 +46,14 @@ pub struct Framer {
 
 impl Framer {
     pub fn new(limit: usize) -> Self {
-        Self { limit, buffer: Vec::new(), start: 0, searched: 0, skipping: None }
+        Self {
+            limit,
+            edge: EDGE.min(limit.saturating_add(1)),
+            buffer: Vec::new(),
+            start: 0,
+            searched: 0,
+            skipping: None,
+        }
     }
 
     /// The buffer, with room for a read.
@@ -82,7 +91,10 @@ impl Framer {
     fn cut(&mut self, end: usize) -> Frame {
         let line = &self.buffer[self.start..end];
         let frame = if self.skipping.is_some() || line.len() > self.limit {
-            Frame::TooLong { head: self.skipping.take().unwrap_or_else(|| head(line)), tail: tail(line) }
+            Frame::TooLong {
+                head: self.skipping.take().unwrap_or_else(|| head(line, self.edge)),
+                tail: tail(line, self.edge),
+            }
         } else if line.len() < CHUNK {
             let mut copy = Vec::with_capacity(line.len() + 1);
             copy.extend_from_slice(line);
@@ -103,19 +115,19 @@ impl Framer {
     fn shed(&mut self) {
         let partial = &self.buffer[self.start..];
         if self.skipping.is_some() || partial.len() > self.limit {
-            self.skipping.get_or_insert_with(|| head(partial));
-            self.buffer = tail(partial);
+            self.skipping.get_or_insert_with(|| head(partial, self.edge));
+            self.buffer = tail(partial, self.edge);
             self.start = 0;
         }
     }
 }
 
-fn head(line: &[u8]) -> Vec<u8> {
-    line[..line.len().min(EDGE)].to_vec()
+fn head(line: &[u8], edge: usize) -> Vec<u8> {
+    line[..line.len().min(edge)].to_vec()
 }
 
-fn tail(line: &[u8]) -> Vec<u8> {
-    line[line.len().saturating_sub(EDGE)..].to_vec()
+fn tail(line: &[u8], edge: usize) -> Vec<u8> {
+    line[line.len().saturating_sub(edge)..].to_vec()
 }
 
 /// Makes a message one line for every reader. To JSON a carriage return is white space, but some servers end a line

@@ -91,3 +91,15 @@ proptest! {
         prop_assert!(frames.into_iter().eq(expected));
     }
 }
+
+#[test]
+fn the_ends_of_a_long_line_do_not_depend_on_the_reads_under_a_small_limit() {
+    for chunk in 1..=11 {
+        let (mut framer, mut frames) = (Framer::new(3), Vec::new());
+        for bytes in b"0123456789\n".chunks(chunk) {
+            framer.buffer().extend_from_slice(bytes);
+            frames.extend(std::iter::from_fn(|| framer.take()));
+        }
+        assert_eq!(frames, [Frame::TooLong { head: b"0123".into(), tail: b"6789".into() }], "reads of {chunk}");
+    }
+}

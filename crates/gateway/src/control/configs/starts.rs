@@ -5,9 +5,10 @@ use postern_api::configs::DoctorLevel::{Error, Warning};
 use postern_api::configs::{ClientEntry, DoctorFinding};
 use postern_api::remote::{RemoteAccess, RemoteProbeParams, RemoteState};
 use postern_relay::{Upstream, list_tools};
-use postern_risk::{Secrets, launch_secrets};
 use postern_setup::{Start, finding, passed};
-use postern_transport::{Launch, Server};
+use postern_transport::Server;
+
+use crate::control::records::masked;
 
 const SERVERS_AT_ONCE: usize = 4;
 
@@ -34,7 +35,7 @@ async fn check_start<Probing: Future<Output = Result<RemoteAccess, postern_api::
         Some(Start::Command(launch)) => match list_tools(|| Server::spawn(&launch).map(Upstream::from)).await {
             Ok(_) => passed(format!("{name} starts and lists its tools")),
             Err(error) => {
-                let title = format!("{name} does not start: {}", secrets_of(&launch).mask(&error.to_string()));
+                let title = format!("{name} does not start: {}", masked(&Start::Command(launch), error));
                 finding(
                     Error,
                     title,
@@ -62,11 +63,4 @@ async fn check_start<Probing: Future<Output = Result<RemoteAccess, postern_api::
             }
         }
     }
-}
-
-fn secrets_of(launch: &Launch) -> Secrets {
-    let text = |word: &std::ffi::OsString| word.to_string_lossy().into_owned();
-    let env: Vec<_> = launch.env.iter().flatten().map(|(name, value)| (text(name), text(value))).collect();
-    let args: Vec<_> = launch.args.iter().map(text).collect();
-    Secrets::new(launch_secrets(&env, &args, &[], None).into_iter().map(|secret| secret.value))
 }

@@ -20,6 +20,7 @@ use postern_risk::{
 };
 use postern_setup::{Setup, Start};
 use postern_transport::Launch;
+pub(super) use scan::masked;
 pub use scan::scan_server;
 use tokio::task::spawn_blocking;
 

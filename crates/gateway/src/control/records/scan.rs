@@ -19,14 +19,12 @@ pub async fn scan_server(
     patience: Duration,
     bridge: impl Fn(&str, &[(String, String)]) -> io::Result<Upstream>,
 ) -> Result<ScanReport, Error> {
-    let (target, secrets) = describe(start);
     let connect = || match start {
         Start::Command(launch) => Server::spawn(launch).map(Upstream::from),
         Start::Url { url, headers } => bridge(url, headers),
     };
-    let listing = list_tools_within(patience, connect).await.map_err(|error| {
-        Error::failed(Secrets::new(secrets.iter().map(|secret| &secret.value)).mask(&error.to_string()))
-    })?;
+    let listing = list_tools_within(patience, connect).await.map_err(|error| Error::failed(masked(start, error)))?;
+    let (target, secrets) = describe(start);
     Ok(ScanReport {
         server: server.to_owned(),
         target,
@@ -35,6 +33,12 @@ pub async fn scan_server(
         instructions: listing.instructions,
         tools: listing.tools,
     })
+}
+
+/// Why a server did not start, without the secrets that it was given.
+pub fn masked(start: &Start, error: impl ToString) -> String {
+    let (_, secrets) = describe(start);
+    Secrets::new(secrets.iter().map(|secret| &secret.value)).mask(&error.to_string()).into_owned()
 }
 
 fn describe(start: &Start) -> (Target, Vec<LaunchSecret>) {

@@ -10,9 +10,8 @@ export const count = (amount: number) => amount.toLocaleString('en');
 export const plural = (amount: number, one: string, many = `${one}s`) =>
   `${count(amount)} ${amount === 1 ? one : many}`;
 
-/** "a, b and c". */
-export const listOf = (items: string[]) =>
-  [items.slice(0, -1).join(', '), ...items.slice(-1)].filter(Boolean).join(' and ');
+/** "a, b and c". The formatter is made on use, so that the popup does not wait for it to load. */
+export const listOf = (items: string[]) => new Intl.ListFormat('en-GB').format(items);
 
 export function duration(ms: number): string {
   if (ms < 1) return '<1 ms';
